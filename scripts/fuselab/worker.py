@@ -93,6 +93,8 @@ class Worker:
                 },
                 start_new_session=True,
             )
+        if launcher:
+            write_atomically(self._post / "launcher", b"%d" % self._process.pid, durable=False)
 
     def __enter__(self) -> Self:
         return self
@@ -213,12 +215,35 @@ def wait_for_turn() -> None:
     allow(_OWN_SECONDS, "waiting")
     faulthandler.cancel_dump_traceback_later()
     (_post / "ready").touch()
-    while not (_post / "turn").exists():
-        if not psutil.pid_exists(_parent):
-            sys.exit(1)
-        time.sleep(2 * _POLL_SECONDS)
+    with _launcher_paused():
+        while not (_post / "turn").exists():
+            if not psutil.pid_exists(_parent):
+                sys.exit(1)
+            time.sleep(2 * _POLL_SECONDS)
     _has_turn = True
     allow(*before)
+
+
+@contextmanager
+def _launcher_paused() -> Iterator[None]:
+    """Nsight Compute keeps a core busy even while its program sleeps."""
+    import psutil
+
+    note, me = _post / "launcher", psutil.Process()
+    paused: set[psutil.Process] = set()
+    with suppress(FileNotFoundError, psutil.Error):
+        launcher = psutil.Process(int(note.read_bytes()))
+        # It may be a script, which leaves the work to a child.
+        paused = {launcher, *launcher.children(True)} - {me, *me.children(True)}
+    try:
+        for process in paused:
+            with suppress(psutil.Error):
+                process.suspend()
+        yield
+    finally:
+        for process in paused:
+            with suppress(psutil.Error):
+                process.resume()
 
 
 @contextmanager

@@ -5,9 +5,11 @@ import pickle
 import shutil
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from fuselab.gpu import counters, machine
@@ -215,3 +217,16 @@ def test_a_worker_that_steps_aside_lends_its_turn_and_none_overlap(monkeypatch, 
     assert [what for _, what in notes] == ["in", "out"] * 4
     assert all(one[0] == next_[0] for one, next_ in zip(notes[::2], notes[1::2], strict=True))
     assert notes[0][0] != notes[2][0]
+
+
+def test_a_launcher_and_the_script_around_it_rest_while_their_worker_waits():
+    script = ["sh", "-c", '"$@"; exit', "script"]
+    with Worker("fuselab.worker:wait_for_turn", launcher=[*script, *script]) as waiting:
+        outer = psutil.Process(waiting._process.pid)
+        waiting.wait_until_ready(print)
+        launchers, deadline = [outer, *outer.children()], time.monotonic() + 30
+        while any(one.status() != psutil.STATUS_STOPPED for one in launchers):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        assert waiting.finish() is None
+        assert waiting._process.returncode == 0

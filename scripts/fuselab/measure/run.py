@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ BYTES_PER_LESSON = 5 << 30
 PATIENCE_SECONDS = 600
 _TASKS = "fuselab.measure.tasks"
 # With fewer, a lesson that is compiling would slow the launches of one that is being timed.
-CORES_PER_LESSON = 4
+CORES_PER_LESSON = 2
 # The workers run side by side, so none may take every core.
 _SETTINGS = {
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
@@ -79,6 +80,7 @@ class _Pending:
     report: Path
     warm_caches: bool = False
     most_bytes: int = BYTES_PER_LESSON
+    versions: int = 0  # summed over its cases
     timer: Worker | None = None
     counter: Worker | None = None
     counters_missing: str | None = None
@@ -109,7 +111,11 @@ class MeasuringRun:
 
     def _as_they_end(self, group: list[_Pending]) -> Iterator[_Pending]:
         """A few lessons are under way at once, so that one has the GPU while others compile."""
-        room = machine.free_bytes() // max(pending.most_bytes for pending in group)
+        free = machine.free_bytes()
+        largest = sorted((pending.most_bytes for pending in group), reverse=True)
+        room = sum(total <= free for total in accumulate(largest))
+        # Those with the most to compile go first, or they would be left to finish alone.
+        group = sorted(group, key=lambda pending: -pending.versions)
         pool = ThreadPoolExecutor(max(1, min(room, (os.cpu_count() or 1) // CORES_PER_LESSON)))
         try:
             for ended in as_completed([pool.submit(self._take_turns, one) for one in group]):
@@ -140,6 +146,7 @@ class MeasuringRun:
             lesson = load_lesson(self.course, name)
             pending.warm_caches = lesson.warm_caches
             pending.most_bytes = most_bytes(lesson)
+            pending.versions = sum(len(lesson.variants_of(case)) for case in lesson.cases)
             pending.timer = start("time_lesson")
         try:
             if not self.use_counters:
