@@ -13,6 +13,7 @@ from kit.wide import aligned, load_words_once
 from unfused import partial_dot
 
 THREADS = 256
+BLOCKS = 4  # on a multiprocessor at once, which leaves each thread 64 registers
 PIECE = 8 * THREADS  # what a block reads of a row, with one load in each thread
 MOST_PIECES = 8  # with more, the compiler moves a thread's arrays to memory
 
@@ -36,7 +37,7 @@ def kernels_for(pieces: int):
             total += w8[j] * x8[j]
         return total
 
-    @cuda.jit(fastmath=True)
+    @cuda.jit(fastmath=True, launch_bounds=(THREADS, BLOCKS))
     def gate_up(w_gate, w_up, x, hidden):
         row, gate, up = cuda.blockIdx.x, float32(0), float32(0)
         if aligned(w_gate) and aligned(w_up) and aligned(x):
@@ -53,7 +54,7 @@ def kernels_for(pieces: int):
         if cuda.threadIdx.x == 0:
             hidden[row] = narrow(silu(gate) * up)
 
-    @cuda.jit(fastmath=True)
+    @cuda.jit(fastmath=True, launch_bounds=(THREADS, BLOCKS))
     def project(weights, x, out):
         row, total = cuda.blockIdx.x, float32(0)
         if aligned(weights) and aligned(x):
