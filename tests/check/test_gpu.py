@@ -94,7 +94,10 @@ def faults_in(name, result):
         "sources": result.footprint.source == "measured"
         and (result.traffic.source == "measured") != refused,
         "time": result.seconds is not None and result.seconds > 0,
-        "SASS": result.listings and result.listings[0].sass,
+        # Triton's is listed with no GPU, which needs host code that the tracer can run.
+        "SASS": "there is no SASS" in text.render(result)
+        if name == "triton_beyond_the_tracer"
+        else result.listings and result.listings[0].sass,
         # Where a warp's lanes leave an unrolled loop at different trips, a few sectors are added.
         "count": name not in SOLVED
         or result.traffic.measured == pytest.approx(result.traffic.target, rel=1e-3),

@@ -1,17 +1,26 @@
-"""Two Triton kernels, fused as ours are, with their tiles and hints autotuned."""
+"""Two Triton kernels, fused as ours are, with warps, hints and registers autotuned."""
 
 import triton
 import triton.language as tl
 from torch import Tensor
+from triton.testing import do_bench_cudagraph
 
-FORMS = [(4, "evict_first"), (8, "evict_first"), (8, "")]
 CONFIGS = [
-    triton.Config({"BLOCK": 2048, "HINT": hint}, num_warps=warps)
-    for warps, hint in FORMS
+    triton.Config({"BLOCK": 2048, "HINT": hint}, warps, maxnreg=registers)
+    for warps, hint, registers in [
+        (4, "evict_first", None),
+        (4, "evict_first", 128),
+        (8, "evict_first", None),
+        (8, "evict_first", 64),
+        (8, "", 64),
+    ]
 ]
 
 
-@triton.autotune(CONFIGS, key=["WIDTH"], cache_results=True)
+# The forms differ by a microsecond or so, which timing single launches can't tell.
+@triton.autotune(
+    CONFIGS, key=["WIDTH"], do_bench=do_bench_cudagraph, cache_results=True
+)
 @triton.jit
 def project(
     weights, w_up, x, out,
