@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -19,6 +20,8 @@ from fuselab.site.page import PageContext, not_measured
 from fuselab.units import STALE_MARK
 
 _LANGUAGES = {".py": "python", ".cu": "cuda", ".h": "cpp", ".yml": "yaml", ".json": "json"}
+# Names and spaces have no colour of their own, and their tags would be a fifth of a page.
+_UNCOLOURED = re.compile(r'<span class="[nw]">([^<]*)</span>')
 
 
 @cache
@@ -32,7 +35,8 @@ def highlighted(text: str, language: str, title: str = "", marked: tuple[int, ..
     options = f' title="{escape(title)}"' if title else ""
     options += f' hl_lines="{" ".join(map(str, marked))}"' if marked else ""
     fence = "`" * 9
-    return _markdown().reset().convert(f"{fence}{language}{options}\n{text}\n{fence}")
+    html = _markdown().reset().convert(f"{fence}{language}{options}\n{text}\n{fence}")
+    return _UNCOLOURED.sub(r"\1", html)
 
 
 @dataclass
