@@ -41,12 +41,8 @@ def test_every_released_address_still_has_its_page(built_site):
     assert [url for url in released if not (built_site / f".{url}index.html").is_file()] == []
 
 
-def test_every_page_is_under_200_kb(built_site, pages):
-    limits = dict.fromkeys(pages, 200_000)
-    # This one lists each GPU's records in full, and a new runner mustn't fail the tests.
-    gpus = len(list((ROOT / "docs/records").glob("*/")))
-    limits[(built_site / "reference/results/index.html").resolve()] = 100_000 * max(2, gpus)
-    assert {file: size for file in pages if (size := file.stat().st_size) >= limits[file]} == {}
+def test_every_page_is_under_200_kb(pages):
+    assert {file: size for file in pages if (size := file.stat().st_size) >= 200_000} == {}
 
 
 def test_the_navigation_is_short_and_the_home_page_has_its_lessons_in_order(built_site, pages):

@@ -80,7 +80,7 @@ class _Pending:
     report: Path
     warm_caches: bool = False
     most_bytes: int = BYTES_PER_LESSON
-    versions: int = 0  # summed over its cases
+    variants: int = 0  # summed over its cases
     timer: Worker | None = None
     counter: Worker | None = None
     counters_missing: str | None = None
@@ -115,7 +115,7 @@ class MeasuringRun:
         largest = sorted((pending.most_bytes for pending in group), reverse=True)
         room = sum(total <= free for total in accumulate(largest))
         # Those with the most to compile go first, or they would be left to finish alone.
-        group = sorted(group, key=lambda pending: -pending.versions)
+        group = sorted(group, key=lambda pending: -pending.variants)
         pool = ThreadPoolExecutor(max(1, min(room, (os.cpu_count() or 1) // CORES_PER_LESSON)))
         try:
             for ended in as_completed([pool.submit(self._take_turns, one) for one in group]):
@@ -146,7 +146,7 @@ class MeasuringRun:
             lesson = load_lesson(self.course, name)
             pending.warm_caches = lesson.warm_caches
             pending.most_bytes = most_bytes(lesson)
-            pending.versions = sum(len(lesson.variants_of(case)) for case in lesson.cases)
+            pending.variants = sum(len(lesson.variants_of(case)) for case in lesson.cases)
             pending.timer = start("time_lesson")
         try:
             if not self.use_counters:
